@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
 from hubbub.moods import MoodCast, correlations
+from hubbub.moods._attributes import held_values
 from hubbub.moods._factors import Pull, closeness
 from hubbub.moods._history import MAX_FRIENDS, History, Queries, Seen, Tally
 from hubbub.moods._softmax import Design, fit_softmax, softmax
@@ -115,3 +116,21 @@ def test_correlations_count_what_they_say(diary):
         expected = len(records), records.select(happy.mean()).item(), log.select(happy.mean()).item()
         assert found.filter(kind=kind).row(0)[3:] == pytest.approx(expected)
     assert found.filter(given="place: park")["dependent"].item() == 1
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("abc"), st.none() | st.integers(0, 5), *[st.sampled_from("xy")] * 2), max_size=12
+    ),
+    st.lists(st.tuples(st.sampled_from([*"abcd", None]), st.integers(0, 5)), max_size=8),
+)
+def test_held_values_are_those_of_the_latest_change(changes, records):
+    def held(user, time, name):
+        known = [(-1 if at is None else at, value) for who, at, what, value in changes if (who, what) == (user, name)]
+        return max((change for change in known if change[0] <= time), default=(0, None))[1]
+
+    schema = {"user": pl.String, "time": pl.Int64, "name": pl.String, "value": pl.String}
+    changed = pl.DataFrame(changes, schema, orient="row").cast({"time": TIME})
+    asked = pl.DataFrame(records, list(schema.items())[:2], orient="row").cast({"time": TIME})
+    found = {values.name: values.to_list() for values in held_values(changed, ["x", "y"], asked)}
+    assert found == {name: [held(*record, name) for record in records] for name in "xy"}

@@ -1,6 +1,6 @@
 """The attribute factors: categories, numbers and words, as the columns of one sparse matrix."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -87,7 +87,7 @@ class Attributes:
 
         The records are sorted by user and time.
         """
-        names = changes["name"].unique().drop_nulls().sort()
+        names = changes["name"].unique().drop_nulls().sort().to_list()
         if len(own) + len(names) > MAX_ATTRIBUTES:
             raise HubbubError(f"There are over {MAX_ATTRIBUTES} attributes. Leave some out, or join words into a text.")
         learned = [Attribute.learn(records[name], records["user"], own=True) for name in own]
@@ -134,18 +134,25 @@ class Attributes:
         return cls(tuple(coded), pl.DataFrame(meta["changes"], schema).cast({"time": TIME}))
 
 
-def held_values(changes: pl.DataFrame, names: Iterable[str], records: pl.DataFrame) -> Iterator[pl.Series]:
+def held_values(changes: pl.DataFrame, names: Sequence[str], records: pl.DataFrame) -> Iterator[pl.Series]:
     """For each of some attributes, the value that it has for each record's `user` at its `time`."""
-    people = changes["user"].unique()
-    changes, asked = (
-        frame.with_columns(user=positions(frame["user"], people), time=micros(frame["time"]))
-        for frame in (changes, records.select("user", "time"))
-    )
-    changes, asked = changes.sort("time", "value"), asked.with_row_index().sort("time")
-    back = asked["index"].arg_sort()
+    if not len(names):
+        return
+    people, moments = changes["user"].unique(), np.unique(micros(changes["time"]))
+
+    def keys(frame: pl.DataFrame) -> np.ndarray:
+        """Numbers in the order of person and time."""
+        ranks = np.searchsorted(moments, micros(frame["time"]), "right")
+        return positions(frame["user"], people).astype(np.int64) << 32 | ranks
+
+    asked = keys(records)
+    changes = changes.with_columns(key=keys(changes)).sort("key", "value")
     for name in names:
-        found = asked.join_asof(changes.filter(name=name), on="time", by="user", check_sortedness=False)
-        yield found["value"].gather(back).alias(name)
+        mine = changes.filter(name=name)
+        known = np.append(-(2**62), mine["key"].to_numpy())
+        latest = np.searchsorted(known, asked, "right") - 1
+        latest[known[latest] >> 32 != asked >> 32] = 0
+        yield pl.concat([pl.Series(name, [None], pl.String), mine["value"]]).gather(latest)
 
 
 def _numbers(values: pl.Series) -> np.ndarray:

@@ -60,7 +60,7 @@ def correlate(history: History, own: Tally, log: pl.DataFrame, changes: pl.DataF
 def _circumstances(log: pl.DataFrame, changes: pl.DataFrame) -> list[pl.Series]:
     """The log's own columns, people's attributes, and the time of day and week."""
     own = [as_names(column) for column in log.drop("user", "time", "mood") if not column.dtype.is_nested()]
-    held = held_values(changes, changes["name"].unique().sort(), log)
+    held = held_values(changes, changes["name"].unique().sort().to_list(), log)
     hours = pl.Series("hour (UTC)", ["00-06", "06-12", "12-18", "18-24"]).gather(log["time"].dt.hour() // 6)
     days = pl.Series("day (UTC)", ["weekday", "weekend"]).gather(log["time"].dt.weekday() // 6)
     return [*own, *held, hours, days]

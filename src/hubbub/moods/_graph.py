@@ -89,12 +89,12 @@ def fit_shared(
 
     plain = reading.design._replace(sparse=reading.design.sparse[:, :0])
     rough = fit_softmax(plain, moods, min(max_iter, 8))
-    temporal = _likeliest(forms, reading.own, softmax(rough.scores(plain)), moods)
+    temporal = _likeliest(forms, reading.own, rough.shares(plain), moods)
     design = reading.pulled(temporal)
     unswayed = fit_softmax(design, moods, max_iter, rough)
     social, weights = temporal, unswayed._replace(tied=np.append(unswayed.tied, 0))
     if len(reading.friends.row):
-        social = _likeliest(forms, reading.friends, softmax(unswayed.scores(design)), moods)
+        social = _likeliest(forms, reading.friends, unswayed.shares(design), moods)
         weights = fit_softmax(reading.pulled(temporal, social), moods, max_iter, unswayed)
     offsets = np.zeros(len(history.people), np.float32), np.zeros(len(history.link_source), np.float32)
     return Graph(factors, temporal, social, weights, unswayed, *offsets)
@@ -105,11 +105,11 @@ def fit_offsets(
 ) -> None:
     """Fit the offsets, in place, on the first `n_records`. Given the shared weights, each person is a problem apart."""
     history, pulls = graph.factors.history, (graph.temporal, graph.social)
-    shares = softmax(graph.scores(sample))
+    shares = graph.weights.shares(sample.pulled(*pulls))
     spreads = [_spread(*fit, shares, moods) for fit in zip(pulls, (sample.own, sample.friends), strict=True)]
 
-    def solve(reading: Reading, moods: np.ndarray) -> None:
-        odds = np.ascontiguousarray(softmax(graph.scores(reading)).T)
+    def solve(reading: Reading, shares: np.ndarray, moods: np.ndarray) -> None:
+        odds = np.ascontiguousarray(shares.T, float)
         ties, problems = [], []
         for pull, all_seen, spread in zip(pulls, (reading.own, reading.friends), spreads, strict=True):
             seen, weights = pull.weigh(all_seen)
@@ -124,21 +124,23 @@ def fit_offsets(
         graph.stability[ties[0]], graph.influence[ties[1]] = problems[0][-1], problems[1][-1]
 
     def solve_block(records: np.ndarray) -> None:
-        solve(graph.read(history.queries(records), attributes(records)), history.mood[records])
+        reading = graph.read(history.queries(records), attributes(records))
+        solve(reading, graph.weights.shares(reading.pulled(*pulls)), history.mood[records])
 
     if len(moods) == n_records:
-        solve(sample, moods)
+        solve(sample, shares, moods)
     else:
         list(map_threads(solve_block, graph.people_blocks(n_records)))
 
 
 def _likeliest(forms: Sequence[Pull], seen: Seen, shares: np.ndarray, moods: np.ndarray) -> Pull:
     """The form whose factor would raise the likelihood most, by the score test."""
+    error = (moods == np.arange(len(shares))[:, None]) - shares
 
     def gain(pull: Pull) -> float:
-        feature = pull.feature(seen, shares.shape)
+        feature = pull.feature(seen, shares.shape).astype(np.float32)
         feature -= (shares * feature).sum(axis=0)
-        return feature[moods, np.arange(len(moods))].sum() ** 2 / ((shares * feature**2).sum() + 1)
+        return float(np.vdot(error, feature)) ** 2 / (float(np.vdot(shares * feature, feature)) + 1)
 
     return max(forms, key=gain)
 

@@ -11,7 +11,6 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from hubbub.errors import HubbubError, NotEnoughDataError
 from hubbub.moods._attributes import Attributes
@@ -21,6 +20,7 @@ from hubbub.moods._history import History, Queries, micros, positions
 from hubbub.moods._metropolis import best_visited, fit_metropolis
 from hubbub.moods._softmax import Weights
 from hubbub.moods.logs import TIME, answered, as_attributes, as_links, as_records, as_time, find_scale
+from hubbub.parallel import single_threaded_blas
 from hubbub.storage import PathLike, open_model, save_model
 
 _KIND = "moods"
@@ -132,7 +132,7 @@ class MoodCast(BaseEstimator):
         has `user`, `time`, `name` and `value`, or a column for each attribute; a value holds until it changes. With
         `until`, only earlier records are learned from, and later ones are taken in as by `update`.
         """
-        with threadpool_limits(1, "blas"):  # threads would change the order of sums, and so the solver's path
+        with single_threaded_blas():  # threads would change the order of sums, and so the solver's path
             log, order, sample, reading, factors = self._read(log, links, attributes, until)
             moods, n_records = factors.history.mood[sample], self._n_learned(factors.history)
             shapes = ["squared", "same"] if self.closeness == "auto" else [self.closeness]

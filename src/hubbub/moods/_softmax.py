@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 _TIED_RIDGE = 3.0
 _TOLERANCE = 1e-5
+_BASIS_QUERIES = 4000
 
 
 class Design(NamedTuple):
@@ -31,6 +32,10 @@ class Weights(NamedTuple):
         scores = np.tensordot(self.tied, design.tied, 1) + self.dense @ design.dense
         return scores + (design.sparse @ self.sparse).T if len(self.sparse) else scores
 
+    def shares(self, design: Design) -> np.ndarray:
+        """Probabilities in the design's single precision, which is enough for fitting and spares a copy of it."""
+        return softmax(Weights(*(part.astype(np.float32) for part in self)).scores(design))
+
 
 def softmax(scores: np.ndarray) -> np.ndarray:
     """Probabilities from (n_moods, n_queries) log-odds."""
@@ -51,7 +56,7 @@ def fit_softmax(design: Design, moods: np.ndarray, max_iter: int, start: Weights
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         weights = basis.weights(point)
-        shares = softmax(Weights(*(part.astype(np.float32) for part in weights)).scores(design))
+        shares = weights.shares(design)
         prior = Weights(_TIED_RIDGE * weights.tied, weights.dense, weights.sparse)
         loss = -np.log((shares * truth).sum(axis=0) + 1e-30).sum(dtype=float) + sum(map(np.vdot, weights, prior)) / 2
         error = shares - truth
@@ -68,11 +73,13 @@ class _Basis:
     def __init__(self, design: Design) -> None:
         (n_tied, self.n_moods, n), sparse = design.tied.shape, design.sparse
         variance, constant = 0.7 / self.n_moods, design.dense[0, 0]
-        means = design.tied.mean(axis=2)
-        centred = design.tied - means[:, :, None]
+        # Any coordinates lead to the same optimum, so a sample of the queries is enough to choose them.
+        sample = np.ascontiguousarray(design.tied[:, :, :: n // _BASIS_QUERIES + 1])
+        means = sample.mean(axis=2)
+        centred = sample - means[:, :, None]
         flat = (centred - centred.mean(axis=1, keepdims=True)).reshape(n_tied, -1)
         sums, mass = (np.bincount(sparse.indices, values, sparse.shape[1]) for values in (sparse.data, sparse.data**2))
-        self.tied = _whitener(variance * (flat @ flat.T), _TIED_RIDGE)
+        self.tied = _whitener(variance * n / sample.shape[2] * (flat @ flat.T), _TIED_RIDGE)
         self.dense = _whitener(variance * (design.dense @ design.dense.T), 1)
         self.sparse = (1 + variance * (mass - sums**2 / n)[:, None]) ** -0.5
         self.tied_means, self.sparse_means = means / constant, sums / n / constant
