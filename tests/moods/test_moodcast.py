@@ -78,6 +78,23 @@ def test_later_records_do_not_move_earlier_predictions(rich, settings):
     assert_frame_equal(first.filter(~late), second.filter(~late), rel_tol=0, abs_tol=1e-9)
 
 
+@pytest.mark.parametrize("solver", ["exact", "metropolis"])
+def test_a_mood_that_first_appears_later_moves_no_earlier_prediction(diary, solver):
+    log, model = diary.log, MoodCast(solver=solver, max_iter=5)
+    debut = log.filter(pl.col("time") >= LATER)["time"].min()
+    late = pl.col("time") >= debut
+    new = pl.when(pl.col("time") > debut + timedelta(9)).then(pl.lit("bored")).otherwise(pl.lit("afraid"))
+    changed = log.with_columns(
+        mood=pl.when(late & (pl.int_range(pl.len()) % 2 == 0) | (pl.col("time") == debut)).then(new).otherwise("mood")
+    )
+    first, second = (backtest(it, CUT, diary.links, model=model) for it in (log, changed))
+    before, kept = pl.col("time") <= debut, first.table.drop("mood").columns
+    assert_frame_equal(first.table.filter(before)[kept], second.table.filter(before)[kept], rel_tol=0, abs_tol=1e-9)
+    np.testing.assert_allclose(second.table[:, 4:].sum_horizontal(), 1)
+    assert (second.table.filter(~before)["p_afraid"] > 0).all()
+    assert scores(second)["records"] == len(second.table) - 2
+
+
 def test_a_prediction_sees_neither_its_own_mood_nor_those_of_the_same_moment(diary):
     log = diary.log.with_columns(pl.col("time").dt.truncate("1d"))
     flipped = log.with_columns(mood=pl.when(pl.col("time") == LATER).then(pl.lit("neutral")).otherwise("mood"))

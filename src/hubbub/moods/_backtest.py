@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from hubbub.errors import NotEnoughDataError
 from hubbub.moods._factors import shrink
-from hubbub.moods._history import Queries
+from hubbub.moods._history import Queries, micros
 from hubbub.moods._moodcast import MoodCast
 from hubbub.moods.logs import as_moods, as_records, as_time
 
@@ -34,19 +34,44 @@ def backtest(
 ) -> Backtest:
     """Fit before `start`, then predict each record from `start` on, from its own columns and all that is earlier.
 
-    `model` gives the settings.
+    `model` gives the settings. If it has no scale, a mood has no probability until it has been recorded, and its first
+    record is not scored.
     """
-    log = as_records(log)
-    model = clone(model or MoodCast()).fit(log, links, attributes, until=start)
+    log, settings = as_records(log), model or MoodCast()
+    model = clone(settings).fit(log, links, attributes, until=start)
     records, levels = later_records(log, start), model.classes_.tolist()
-    queries, moods = model.queries(records), as_moods(records["mood"], levels)
-    forecasts = {MOODCAST: model.answer(queries, records), **baselines(model, queries)}
-    predicted = as_columns(levels, forecasts[MOODCAST], model.choose(forecasts[MOODCAST]))
-    known, truth = moods.is_not_null().to_numpy(), moods.drop_nulls().to_physical().to_numpy()
-    scores = scoreboard({name: shares[known] for name, shares in forecasts.items()}, truth)
-    return Backtest(
-        records.select(pl.col("user").cast(pl.String), "time", moods.cast(pl.String)).hstack(predicted), scores, model
-    )
+    moods, times = as_moods(records["mood"], levels), micros(records["time"])
+    codes = moods.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+    forecasts = {name: np.zeros((len(records), len(levels))) for name in (MOODCAST, LAST, USUAL)}
+    predicted, scored = np.empty(len(records), model.classes_.dtype), np.zeros(len(records), bool)
+
+    debuts = _debuts(model)
+    stages = np.searchsorted(debuts, times)
+    for stage in np.unique(stages):
+        known = model
+        if stage < len(debuts):
+            earlier = log.filter(micros(log["time"]) < debuts[stage])
+            known = clone(settings).fit(earlier, links, attributes, until=start)
+        rows, columns = np.flatnonzero(stages == stage), as_moods(pl.Series(known.classes_), levels).to_physical()
+        queries = known.queries(asked := records[rows])
+        shares = {MOODCAST: known.answer(queries, asked), **baselines(known, queries)}
+        for name, forecast in forecasts.items():
+            forecast[np.ix_(rows, columns)] = shares[name]
+        predicted[rows] = as_moods(pl.Series(known.choose(shares[MOODCAST])), levels).to_numpy()
+        scored[rows] = np.isin(codes[rows], columns)
+
+    table = records.select(pl.col("user").cast(pl.String), "time", moods.cast(pl.String))
+    scores = scoreboard({name: forecast[scored] for name, forecast in forecasts.items()}, codes[scored])
+    return Backtest(table.hstack(as_columns(levels, forecasts[MOODCAST], predicted)), scores, model)
+
+
+def _debuts(model: MoodCast) -> np.ndarray:
+    """When moods that no scale names first appear in the backtest. A model that knew of them sooner would leak."""
+    history = model.history_
+    firsts = np.sort(history.time[np.unique(history.mood, return_index=True)[1]])
+    if model.scale is not None or len(firsts) < 3:
+        return firsts[:0]
+    return np.unique(firsts[(firsts >= model.fitted_until_) & (firsts > firsts[1])])  # a model needs two moods
 
 
 def later_records(log: Any, start: Any) -> pl.DataFrame:
