@@ -136,6 +136,16 @@ def test_rounded_ids_are_reported_and_merge_nothing(save, tmp_path):
         assert [(remark.lines, "rounded" in remark.reason) for remark in source.log[0].doubts] == [([2, 3], True)]
 
 
+@pytest.mark.parametrize("row", [1, 29_999])
+def test_one_flaw_in_a_large_parquet_file_is_found(row, tmp_path):
+    posts = pl.select(id=pl.int_range(30_000).cast(pl.String), author=pl.lit("ann"), text=pl.lit("hello"))
+    posts[row, "id"], posts[row, "author"] = "1.2316E+18", " ann"
+    posts.write_parquet(path := tmp_path / "posts.parquet")
+    with pytest.warns(UserWarning, match=rf"row {row + 1}\): a spreadsheet has rounded"):
+        found = hubbub.read(path)
+    assert (found[row, "id"], found["author"].unique().to_list()) == (f"posts.parquet:{row + 1}", ["ann"])
+
+
 def test_ids_that_only_look_like_numbers_stay(save):
     ids = ["007", "1e5234", "18446744073709551616123"]
     posts = hubbub.read(save("id,place_id,zip,text\n" + "".join(f"{it},5,01234,x\n" for it in ids)))

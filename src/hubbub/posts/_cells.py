@@ -1,10 +1,15 @@
 """Ids, numbers, flags and lists of names, as tools and spreadsheets write them. What cannot be read becomes null."""
 
+from typing import NamedTuple
+
+import numpy as np
 import polars as pl
 
 MISSING = ["", "-", "?", "NA", "N/A", "n/a", "NaN", "nan", "NaT", "None", "null", "NULL", "<NA>", "\\N"]
 MISSING += ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"]
 
+_SCANNED = 2**17  # cells at a time
+_NOBODY = ["", "NA", "N/A", "n/a", "NaN", "<NA>", "\\N", "#N/A", "[deleted]"]
 _FLAGS = dict.fromkeys("true t yes y 1 1.0 wahr vrai verdadero".split(), True)
 _FLAGS |= dict.fromkeys("false f no n 0 0.0 falsch faux falso".split(), False)
 _ROUNDED = r"^[0-9]([.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$|^[0-9]{17,}[.,]0+$"
@@ -33,14 +38,14 @@ def to_text(cells: pl.Series) -> pl.Series:
 
 def trimmed(cells: pl.Series) -> pl.Series:
     """Strings without spaces at their ends, and with accents composed, so that equal names compare equal."""
-    cells = cells.str.strip_chars()
-    return cells.str.normalize("NFC") if cells.str.len_bytes().sum() > cells.str.len_chars().sum() else cells
+    has = _Scan.of(cells)
+    cells = cells.str.strip_chars() if has.spaces else cells
+    return cells.str.normalize("NFC") if has.accents else cells
 
 
 def to_word(cells: pl.Series) -> pl.Series:
     """A name or a code, without stray spaces."""
-    words = trimmed(to_text(cells))
-    return blank(words, words.is_in(["", "NA", "N/A", "n/a", "NaN", "<NA>", "\\N", "#N/A", "[deleted]"]))
+    return _without(trimmed(to_text(cells)), _NOBODY)
 
 
 def to_ids(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -49,24 +54,48 @@ def to_ids(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
         rounded = cells.fill_nan(None).abs() >= (1e15 if cells.dtype == pl.Float64 else 2**24)
         return to_text(blank(cells, rounded)), rounded.arg_true()
     ids = cells.cast(pl.String)
-    if ids.cast(pl.UInt64, strict=False).null_count() == ids.null_count() and not ids.str.starts_with(" ").any():
-        return (
-            (blank(ids, ids.is_not_null()), ids.is_not_null().arg_true())
-            if _all_padded(ids)
-            else (ids, pl.Series(dtype=pl.UInt32))
-        )
-    ids = ids.str.strip_chars()
+    has = _Scan.of(ids)
+    ids = _without(ids.str.strip_chars() if has.spaces else ids, MISSING)
+    if _all_padded(ids):
+        return blank(ids, ids.is_not_null()), ids.is_not_null().arg_true()
+    if not has.marks or not ids.str.contains(r"^[0-9'=]").any():
+        return ids, pl.Series(dtype=pl.UInt32)
     rounded = ids.str.contains(_ROUNDED)
-    ids = blank(ids, rounded | ids.is_in(MISSING))
+    ids = blank(ids, rounded)
     if (ids.str.ends_with("0") & ids.str.contains(r"[.,]0+$") | ids.str.contains("^['=]")).any():
         ids = ids.str.replace(r"""^(?:([0-9]+)[.,]0+|'([0-9]+)'?|="([0-9]+)")$""", "$1$2$3")
     return ids, rounded.arg_true()
 
 
+class _Scan(NamedTuple):
+    """What a column's bytes hold anywhere. This rules out a flaw many times faster than a test of each cell."""
+
+    spaces: bool  #: or anything that is not ASCII, as it may be a space
+    accents: bool  #: anything that is not ASCII
+    marks: bool  #: what spreadsheets add to a number
+
+    @classmethod
+    def of(cls, cells: pl.Series) -> "_Scan":
+        cells, lowest, marks = cells.drop_nulls(), 127, False
+        for start in range(0, len(cells), _SCANNED):
+            written = cells.slice(start, _SCANNED).str.join("").cast(pl.Binary).item()
+            lowest = np.frombuffer(written, np.int8).min(initial=lowest).item()
+            marks = marks or any(mark in written for mark in b".,+'=")
+        return cls(lowest <= ord(" "), lowest < 0, marks)
+
+
+def _without(cells: pl.Series, words: list[str]) -> pl.Series:
+    """`cells` with null for some words. Lengths or hashes show much sooner that there are none."""
+    if (cells.str.len_bytes() > max(map(len, words))).all():
+        return cells
+    hashes = pl.Series(words).hash().to_numpy()
+    return blank(cells, cells.is_in(words)) if np.isin(cells.drop_nulls().hash().to_numpy(), hashes).any() else cells
+
+
 def _all_padded(ids: pl.Series) -> bool:
     """Whether every id is long and has only zeros after the 15 digits that a spreadsheet keeps."""
     padded = r"^[0-9]{15}000+$"
-    return ids.head(9).str.contains(padded).all() and ids.count() > 2 and ids.str.contains(padded).all()
+    return ids.count() > 2 and ids.head(1000).str.contains(padded).all() and ids.str.contains(padded).all()
 
 
 def to_numbers(cells: pl.Series, decimal: str) -> pl.Series:

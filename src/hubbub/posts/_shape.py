@@ -1,8 +1,10 @@
 """From any table to the post table."""
 
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +17,7 @@ from hubbub.posts._times import TimeParser
 
 _CONVERTERS = {"author": to_word, "text": to_text, "lang": to_word, "mentions": to_names}
 _CONVERTERS |= {"is_repost": to_flags, "followers": to_counts, "reposts": to_counts}
-_SAMPLE = 500
+_THREADED_ROWS = 20_000
 _ID_FIELDS = ("id", "reply_to", "repost_of")
 
 
@@ -69,7 +71,6 @@ class Shaper:
     times: TimeParser
     given: Mapping[str, str] = field(default_factory=dict)  #: the columns that the user named, by field
     clean: bool = False  #: whether the columns come from an export's reader, named and typed but for the time
-    typed: bool = False  #: whether they come from a format that only programs write
     #: Gives the whole table again, for `TimeParser.look_ahead`.
     look_ahead: Callable[[], Iterable[pl.DataFrame]] = tuple
 
@@ -77,16 +78,23 @@ class Shaper:
         """The post table of some rows, with their other columns after the usual ones."""
         frame = rows.frame
         chosen = {name: name for name in SCHEMA if name != "created_at"} if self.clean else self._choose(frame)
-        fields = {name: self._field(name, frame[column], rows) for name, column in chosen.items()}
         used = set(chosen.values())
-        if found := self._find_times(rows, used):
-            fields["created_at"], chosen["created_at"] = found
+        jobs: dict[str, Callable[[], Any]] = {"created_at": partial(self._find_times, rows, used)}
+        jobs |= {name: partial(self._convert, name, frame[column]) for name, column in chosen.items()}
+        if "is_repost" not in chosen:
+            jobs["RT"] = lambda: to_text(frame[chosen["text"]]).str.starts_with("RT @")
+        done = _run(jobs, len(frame))
+        fields = {name: done[name][0] for name in chosen}
+        for name, column in chosen.items():
+            self._report(name, frame[column], *done[name], rows=rows)
+        if done["created_at"]:
+            fields["created_at"], chosen["created_at"] = done["created_at"]
         if not self.clean:
             self.log.columns |= chosen
         missing = (pl.lit(None, dtype).alias(name) for name, dtype in SCHEMA.items() if name not in fields)
         posts = pl.DataFrame(fields).with_columns(missing).select(*SCHEMA)
         if "is_repost" not in fields:
-            shown = pl.col("text").str.starts_with("RT @") | pl.col("repost_of").is_not_null()
+            shown = done["RT"] | posts["repost_of"].is_not_null()
             posts = posts.with_columns(is_repost=pl.when(shown).then(True).when("repost_of" in fields).then(False))
         others = [column for column in frame if column.name not in used]
         if "id" in fields and "id_input" not in frame.columns and fields["id"].null_count() and not self.clean:
@@ -116,23 +124,18 @@ class Shaper:
             raise no_text_column(frame.columns)
         return chosen
 
-    def _field(self, name: str, cells: pl.Series, rows: Rows) -> pl.Series:
-        if self.clean:
-            return to_text(cells) if name == "text" else cells
-        if self.typed and cells.dtype == SCHEMA[name] and len(cells) > 20 * _SAMPLE:
-            # A program treats a column alike throughout, so a sample shows whether there is anything to put right.
-            sample = cells.gather_every(len(cells) // _SAMPLE)
-            if (to_ids(sample)[0] if name in _ID_FIELDS else _CONVERTERS[name](sample)).equals(sample):
-                return to_text(cells) if cells.dtype == pl.String else cells
-        if name in _ID_FIELDS:
-            ids, rounded = to_ids(cells)
+    def _convert(self, name: str, cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+        """A field's values and, for ids, the positions of those that are rounded."""
+        if self.clean and name != "text":
+            return cells, None
+        return to_ids(cells) if name in _ID_FIELDS else (_CONVERTERS[name](cells), None)
+
+    def _report(self, name: str, cells: pl.Series, values: pl.Series, rounded: pl.Series | None, *, rows: Rows) -> None:
+        if rounded is not None:
             cause = f"a spreadsheet has rounded the id in {cells.name!r}, so it is not used. Export the column as text"
             self.log.doubt(cause, rows.lines_of(rounded))
-            return ids
-        values = _CONVERTERS[name](cells)
-        if name in ("is_repost", "followers", "reposts"):
+        elif name in ("is_repost", "followers", "reposts"):
             self._doubt_unread(values, cells, rows, "yes or no" if name == "is_repost" else "a count")
-        return values
 
     def _find_times(self, rows: Rows, used: set[str]) -> tuple[pl.Series, str] | None:
         """The times, from the first likely column that holds any, and that column. It is added to `used`."""
@@ -176,6 +179,15 @@ class Shaper:
         if values.null_count() > cells.null_count():
             unread = values.is_null() & ~is_missing(cells)
             self.log.doubt(f"{cells.name!r} is not {kind}, so it is left empty", rows.lines_of(unread))
+
+
+def _run(jobs: Mapping[str, Callable[[], Any]], n_rows: int) -> dict[str, Any]:
+    """Each job's result. Polars works on one column with one thread, so long columns are done side by side."""
+    if n_rows < _THREADED_ROWS:
+        return {name: job() for name, job in jobs.items()}
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        futures = {name: pool.submit(job) for name, job in jobs.items()}
+        return {name: future.result() for name, future in futures.items()}
 
 
 def no_text_column(columns: Iterable[str]) -> NoPostsError:

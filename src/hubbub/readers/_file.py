@@ -183,8 +183,7 @@ class FileReader:
         """The post table of some rows. Missing ids are left null."""
         if rows.frame.width == 0:
             return Rows(pl.DataFrame(schema=SCHEMA), rows.find_lines)
-        clean, typed = self.parser.export is not None, self.log.format == "Parquet"
-        shaper = Shaper(self.log, self._times, self._given or {}, clean, typed, self.look_ahead)
+        shaper = Shaper(self.log, self._times, self._given or {}, self.parser.export is not None, self.look_ahead)
         posts = shaper.shape(self.named(rows))
         others = [name for name in posts.frame.columns[len(SCHEMA) :] if not names_an_id(name)]
         if self.is_plain_json:

@@ -74,7 +74,7 @@ class Source:
 
     def read(self) -> pl.DataFrame:
         """The whole post table."""
-        return pl.concat([pl.DataFrame(schema=SCHEMA), *self._batches(whole=True)], how="diagonal_relaxed")
+        return pl.concat(list(self._batches(whole=True)) or [pl.DataFrame(schema=SCHEMA)], how="diagonal_relaxed")
 
     def parts(self, stack: ExitStack, passed: list[str]) -> list[Part]:
         """The files to read, unpacked. The names of files in folders and archives that are not read go to `passed`."""
