@@ -13,7 +13,7 @@ from readers.samples import sheet
 
 import hubbub
 from hubbub import HubbubError
-from hubbub.readers import PostStream, Source, _lines, read_table
+from hubbub.readers import PostStream, Source, _file, _lines, read_table
 
 HEADER = ["id", "created_at", "author", "text", "followers", "score"]
 ROWS = [
@@ -207,6 +207,33 @@ def test_any_csv_survives_any_chunking(texts, separator, size):
     stream = PostStream("a.csv")
     arrivals = [*(stream.feed(content[i : i + size]) for i in range(0, len(content), size)), stream.close()]
     assert [text for it in arrivals for text in it.posts["text"]] == texts
+
+
+def both_ways(path):
+    """What a file gives when it is read in place, and in blocks."""
+    for threshold in (0, 2**40):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(_file, "IN_PLACE", threshold)
+            said = []
+            try:
+                yield Source(path, tell=said.append).read().rows(), read_table(path, tell=said.append).rows(), said
+            except HubbubError as error:
+                yield str(error)
+
+
+@pytest.mark.parametrize("content", [*SAVED.values(), CLEAN.replace("\n", "\r\r\n")], ids=[*SAVED, "doubled returns"])
+def test_a_saved_file_reads_the_same_in_place(content, save):
+    in_place, in_blocks = both_ways(save(content))
+    assert in_place == in_blocks
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("damage", [None, b'"', b",", b"\n", b"\xff"])
+def test_a_damaged_file_reads_the_same_in_place(damage, line_end, save):
+    content = sheet([["id", "author", "text"], *([row[0], *row[2:4]] for row in ROWS)]).replace("\n", line_end).encode()
+    for at in range(16, len(content), 3 if damage else 1):
+        in_place, in_blocks = both_ways(save(content[:at] + (damage + content[at:] if damage else b"")))
+        assert in_place == in_blocks
 
 
 def test_a_table_keeps_codes_and_reports_a_dirty_cell(save):

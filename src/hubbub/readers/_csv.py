@@ -1,11 +1,14 @@
 """Delimited text. Polars reads well-formed blocks; Python's `csv` reads the others row by row, to name their lines."""
 
 import csv
+import mmap
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -16,7 +19,7 @@ from hubbub.readers._lines import HEAD, MAX_LINE, Block, Parser, count, first_li
 
 SEPARATORS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV", "|": "CSV with bars"}
 MAX_LINES_IN_CELL = 5000
-_SLOW_BLOCK = 2**18
+_SLOW_BLOCK, _LONG_CELL = 2**18, 2**18
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
 
@@ -93,17 +96,43 @@ class CsvParser(Parser):
             rows = Rows.stacked([rows, self._read_slowly(content[cut:], line + count(content[:cut], b"\n"), final)])
         return tidy(rows, self.layout.header, self.log)
 
-    def _read_quickly(self, block: bytes) -> pl.DataFrame | None:
+    def parse_in_place(self, path: Path, head: bytes) -> Rows | None:
+        """All rows of a file whose text opens with `head`, with no copy of it. None unless it is well-formed UTF-8."""
+        with path.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        start, top = content.find(head, 0, len(BOM_UTF8) + len(head)), first_lines(head, self.layout.header_line)
+        if start < 0 or self.layout.padded:
+            return None
+        frame = self._read_quickly(memoryview(content)[start + sum(map(len, top)) :], path)
+        if frame is None or frame.is_empty() or _may_be_damaged(frame, content):
+            return None
+        if self.crlf:
+            broken = frame.select(pl.all().str.contains("\r", literal=True).any())
+            if broken[:, -1].item() and frame[:, -1].str.ends_with("\r").any():  # line ends of \r\r\n
+                return None
+            frame = frame.with_columns(
+                frame[it.name].str.replace_all("\r\n", "\n", literal=True) for it in broken if it.item()
+            )
+        return tidy(Rows(frame, lambda: len(top) + 1 + _line_offsets(frame)), self.layout.header, self.log)
+
+    def _read_quickly(self, block: bytes | memoryview, path: Path | None = None) -> pl.DataFrame | None:
+        """Rows, if they are well-formed. With a `path`, they are all that follows that file's header."""
         separator = self.layout.separator
         if re.match(rb"x[\x01^\x9c\xda]", block):  # Polars would take this for zlib's header, and give no rows
             return None
         try:
             frame = pl.read_csv(
-                block, has_header=False, schema=self.schema, separator=separator, missing_columns="insert"
+                path.absolute() if path else bytes(block),
+                has_header=False,
+                schema=self.schema,
+                separator=separator,
+                missing_columns="insert",
+                skip_lines=self.layout.header_line if path else 0,
+                glob=False,
             )
         except (pl.exceptions.PolarsError, OSError):
             return None
-        if separator == "\t" and b'"' in block and any(column.str.contains("\t.*\n").any() for column in frame):
+        if separator == "\t" and count(block, b'"') and any(column.str.contains("\t.*\n").any() for column in frame):
             return None
         if self.checks_width and frame[:, -1].has_nulls():
             inside = frame.select(pl.sum_horizontal(pl.all().str.count_matches(separator, literal=True).sum())).item()
@@ -165,6 +194,15 @@ class CsvParser(Parser):
         """Whether lines that quotation marks would join are each a whole row, as in TSV that knows no quoting."""
         tabs = len(self.schema) - 1
         return len(lines) > 1 and self.layout.separator == "\t" and all(line.count("\t") == tabs for line in lines)
+
+
+def _may_be_damaged(frame: pl.DataFrame, content: mmap.mmap) -> bool:
+    """Whether Polars may have taken a row that is cut off for whole, or joined the rows between two stray quotes."""
+    if content[-1:] != b"\n" and frame[-1, -1] is None:
+        return True
+    if content[-8:].rstrip().endswith(b'""') and count(memoryview(content), b'"') % 2:
+        return True
+    return any(frame.select(pl.all().str.len_bytes().max() > _LONG_CELL).row(0))
 
 
 def _is_data(cells: list[str]) -> bool:

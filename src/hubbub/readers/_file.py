@@ -35,6 +35,7 @@ from hubbub.readers.exports import Context, find_sheet
 from hubbub.tables import unescape_formulas
 
 BATCH = 200_000
+IN_PLACE = 2**20  # bytes from which a CSV that is wanted whole is read where it lies
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -94,7 +95,16 @@ class FileReader:
         self.recognise(head, is_json=kind == "lines")
         if part.optional and type(self.parser) is Parser and not (self.options.plain_text or ".txt" in part.name):
             raise NoPostsError("This is neither an export nor a table. Add --plain-text if each line is a post.")
-        yield from self.parser.parse_all(chunks)
+        is_plain = self.whole and part.packed_size > IN_PLACE and not self.options.encoding
+        if (
+            is_plain
+            and part.path
+            and isinstance(self.parser, CsvParser)
+            and (rows := self.parser.parse_in_place(part.path, head))
+        ):
+            yield rows
+        else:
+            yield from self.parser.parse_all(chunks)
 
     def recognise(self, head: bytes, *, is_json: bool) -> None:
         """Choose the parser for a file of lines that opens so."""

@@ -121,7 +121,7 @@ def check_line(length: int, line: int) -> None:
         raise HubbubError(f"Line {line} is longer than {MAX_LINE // 2**20} MB. Check that the file holds posts.")
 
 
-def count(block: bytes, byte: bytes) -> int:
+def count(block: bytes | memoryview, byte: bytes) -> int:
     """`block.count(byte)`, several times as fast."""
     codes = np.frombuffer(block, np.uint8)
     return sum(int(np.count_nonzero(codes[i : i + 2**18] == byte[0])) for i in range(0, len(codes), 2**18))
