@@ -33,20 +33,27 @@ def command(source: "Source", output: Output = None, force: Force = False) -> No
 
 def _on_disk(batches: Iterable["pl.DataFrame"], folder: Path) -> "pl.LazyFrame":
     """All batches as one table. Its columns are known only after the last batch, so they wait in `folder`."""
+    from concurrent.futures import ThreadPoolExecutor
+
     import polars as pl
 
     from hubbub.posts import SCHEMA
     from hubbub.storage import writing
 
-    empty, schemas = pl.DataFrame(schema=SCHEMA), {}
-    for number, batch in enumerate(batches):
-        with writing(path := folder / str(number)):
-            batch.write_parquet(path, compression="lz4", statistics=False, row_group_size=50_000)
-        empty, schemas[path] = pl.concat([empty, batch.clear()], how="diagonal_relaxed"), batch.schema
-    for path in (path for path, schema in schemas.items() if schema != empty.schema):
-        batch = pl.read_parquet(path.read_bytes())
+    def store(batch: pl.DataFrame, path: Path) -> None:
         with writing(path):
-            pl.concat([empty, batch], how="diagonal_relaxed").write_parquet(path, compression="lz4")
+            batch.write_parquet(path, compression="lz4", statistics=False, row_group_size=50_000)
+
+    empty, schemas = pl.DataFrame(schema=SCHEMA), {}
+    with ThreadPoolExecutor(1) as writer:  # which stores a batch while the next is read
+        stored = writer.submit(lambda: None)
+        for number, batch in enumerate(batches):
+            stored.result()
+            stored = writer.submit(store, batch, path := folder / str(number))
+            empty, schemas[path] = pl.concat([empty, batch.clear()], how="diagonal_relaxed"), batch.schema
+        stored.result()
+    for path in (path for path, schema in schemas.items() if schema != empty.schema):
+        store(pl.concat([empty, pl.read_parquet(path.read_bytes())], how="diagonal_relaxed"), path)
     return pl.scan_parquet(list(schemas), glob=False) if schemas else empty.lazy()
 
 
