@@ -16,7 +16,7 @@ from readers.samples import IDS, lines, status
 
 import hubbub
 from hubbub import HubbubError
-from hubbub.readers import HashSet, Source, _file, _lines, _parts
+from hubbub.readers import HashSet, Source, _file, _lines, _parts, read_table, table_columns
 
 TWEETS = lines(map(status, range(3))).encode()
 BAD = {
@@ -101,6 +101,14 @@ def test_what_is_cut_off_keeps_what_came_before(tmp_path):
         assert len(texts) > 1500
         assert texts == [record["text"] for record in records[: len(texts)]]
         assert source.log[0].lost
+
+
+def test_a_tables_columns_are_found_without_reading_it_all(tmp_path, monkeypatch):
+    monkeypatch.setattr(_lines, "MAX_LINE", 2**20)
+    (path := tmp_path / "posts.jsonl").write_text('{"text": "a", "user": {"name": "b"}}\n' * 100_000 + "x" * 2**22)
+    assert table_columns(path) == ["text", "user.name"]
+    with pytest.raises(HubbubError, match="longer"):
+        read_table(path)
 
 
 def test_reddits_long_window(tmp_path):

@@ -151,21 +151,21 @@ def _read_log(source: "Source", mood_column: str | None) -> _Input | None:
 
     from hubbub.moods.logs import usual_column
     from hubbub.posts import USUAL_NAMES, find_column, free_name
+    from hubbub.readers import table_columns
 
+    files, options, given = source.files(), source.options, source.options.given
+    if not mood_column:
+        try:
+            columns = table_columns(files[0], sheet=options.sheet, encoding=options.encoding) if files else []
+        except HubbubError:
+            return None  # an archive or an export; the reader of posts says what is wrong with it, if anything is
+        mood_column = usual_column(columns, "mood")
+        has_text = "text" in given or find_column(columns, USUAL_NAMES["text"])
+        if mood_column is None or (has_text and mood_column == "emotion"):
+            return None
     said: list[str] = []
-    files, given = source.files(), source.options.given
-    try:
-        first = _table(files[0], source, said) if files else pl.DataFrame()
-    except HubbubError:
-        if mood_column:
-            raise
-        return None  # an archive or an export; the reader of posts says what is wrong with it, if anything is
-    mood = find_column(first.columns, given=mood_column) or usual_column(first.columns, "mood")
-    has_text = "text" in given or find_column(first.columns, USUAL_NAMES["text"])
-    if mood is None or (has_text and mood == "emotion" and not mood_column):
-        return None
-    log = pl.concat([first, *(_table(path, source, said) for path in files[1:])], how="diagonal_relaxed")
-    for role, name in {"mood": mood, "user": given.get("author"), "time": given.get("created_at")}.items():
+    log = pl.concat([_table(path, source, said) for path in files] or [pl.DataFrame()], how="diagonal_relaxed")
+    for role, name in {"mood": mood_column, "user": given.get("author"), "time": given.get("created_at")}.items():
         if (column := find_column(log.columns, given=name)) and column != role:
             log = log.rename({role: free_name(role, log.columns)}, strict=False).rename({column: role})
     for sentence in said:

@@ -9,7 +9,7 @@ from hubbub.readers._options import Options
 from hubbub.readers._seen import HashSet
 from hubbub.readers._source import Source, read
 from hubbub.readers._stream import Arrivals, PostStream
-from hubbub.readers._table import read_table
+from hubbub.readers._table import read_table, table_columns
 
 __all__ = [
     "USUAL_NAMES",
@@ -24,4 +24,5 @@ __all__ = [
     "parse_times",
     "read",
     "read_table",
+    "table_columns",
 ]

@@ -10,6 +10,7 @@ from hubbub.errors import HubbubError
 from hubbub.posts import FileLog, Rows, blank, list_columns, matching, to_text, trimmed
 from hubbub.readers._file import FileReader, naming
 from hubbub.readers._infer import infer_times, infer_types
+from hubbub.readers._parts import Part
 from hubbub.readers._source import Source, Tell, report
 from hubbub.storage import PathLike
 
@@ -33,10 +34,7 @@ def read_table(
     """
     source = Source(path, timezone=timezone, day_first=day_first, sheet=sheet, encoding=encoding)
     with ExitStack() as stack:
-        part, *others = source.parts(stack, [])
-        if others:
-            names = list_columns(it.name.removeprefix(f"{path}/") for it in (part, *others))
-            raise HubbubError(f"{path} holds several files: {names}. Give one table.")
+        part = _only_part(source, stack)
         reader = FileReader(log := FileLog(part.name), source.options, whole=True)
         with naming(part.name):
             rows = Rows.stacked([reader.named(rows) for rows in reader.rows(part)])
@@ -56,6 +54,24 @@ def read_table(
     log.read = len(frame)
     report(log, tell, "row")
     return frame.with_columns(to_text(frame[name]) for name in kept_as_text if frame[name].dtype.is_numeric())
+
+
+def table_columns(path: PathLike, *, sheet: str | None = None, encoding: str | None = None) -> list[str]:
+    """The columns of the first rows of `read_table`'s table, without reading a large file to its end."""
+    source = Source(path, sheet=sheet, encoding=encoding)
+    with ExitStack() as stack:
+        part = _only_part(source, stack)
+        reader = FileReader(FileLog(part.name), source.options)
+        with naming(part.name):
+            return next((reader.named(rows).frame.columns for rows in reader.rows(part) if rows.frame.width), [])
+
+
+def _only_part(source: Source, stack: ExitStack) -> Part:
+    path, (part, *others) = source.paths[0], source.parts(stack, [])
+    if others:
+        names = list_columns(it.name.removeprefix(f"{path}/") for it in (part, *others))
+        raise HubbubError(f"{path} holds several files: {names}. Give one table.")
+    return part
 
 
 def _without_notes(rows: Rows, log: FileLog) -> Rows:
