@@ -52,7 +52,8 @@ def backtest(
         if stage < len(debuts):
             earlier = log.filter(micros(log["time"]) < debuts[stage])
             known = clone(settings).fit(earlier, links, attributes, until=start)
-        rows, columns = np.flatnonzero(stages == stage), as_moods(pl.Series(known.classes_), levels).to_physical()
+        rows = np.flatnonzero(stages == stage)
+        columns = as_moods(pl.Series(known.classes_), levels).to_physical().to_numpy()
         queries = known.queries(asked := records[rows])
         shares = {MOODCAST: known.answer(queries, asked), **baselines(known, queries)}
         for name, forecast in forecasts.items():

@@ -302,7 +302,7 @@ class MoodCast(BaseEstimator):
         self.classes_ = np.array(levels)
         self.fitted_until_ = int(history.time.max(initial=0)) + 1 if until is None else as_time(until)
         if (n_records := self._n_learned(history)) < 2:
-            remedy = "Give records that have a time and a mood." if until is None else "Start the backtest later."
+            remedy = "Give records that have a time and a mood." if len(log) < 2 else "Start the backtest later."
             raise NotEnoughDataError(f"There are fewer than two records to learn from. {remedy}")
 
         sample = history.sample(n_records, min(self.max_records, _MAX_CELLS // len(levels)))
