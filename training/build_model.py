@@ -53,7 +53,7 @@ def main() -> None:
     vectors = encode(tuned, lessons)
     targets = opinion(vectors)
     targets[: len(gold)] += GOLD_SHARE * (gold - targets[: len(gold)])
-    english = np.flatnonzero(english_odds(tokenize(lessons)) > -1.5)
+    english = np.flatnonzero(english_odds(tokenize(lessons)) > _classifier._FOREIGN)
     known = np.hstack([feeling.whiten(felt, 96), feeling.whiten(meant, 160)])
     feeling.train(lexicon, known, [lessons[row] for row in english], targets[english], vectors[english]).save(
         _network.SHIPPED

@@ -86,6 +86,13 @@ def test_empty_and_foreign_posts_get_no_emotion():
     assert (found.table["posts"].sum(), found.table["texts"].sum()) == (3, 2)
 
 
+def test_the_shipped_model_is_known_however_it_is_given(tmp_path):
+    texts = ["so happy today", "what a happy life", "so sad today", "what a sad life"]
+    EmotionClassifier.pretrained().save(path := tmp_path / "model")
+    models = [None, EmotionClassifier.pretrained(), path, EmotionClassifier.pretrained().fit(texts, list("aabb"))]
+    assert [emotions.analyse(texts, model=model)[1].shipped for model in models] == [True, True, True, False]
+
+
 def test_a_model_trained_on_another_language_labels_it():
     texts = ["estoy muy feliz hoy", "que feliz es la vida", "estoy muy triste hoy", "que triste es la vida"]
     model = EmotionClassifier().fit(texts, ["bien", "bien", "mal", "mal"])

@@ -160,7 +160,7 @@ class _Results:
 
     def circular(self, model: EmotionClassifier | None) -> list[tuple[int, str]]:
         """Topics and emotions where a leading keyword, read alone, is a word of that emotion, like "cry" or "love"."""
-        if self.found["topics"] is None or self.found["emotions"] is None:
+        if self.found["topics"] is None or self.found["emotions"] is None or "rules" in self.skipped:
             return []
         words = self.found["topics"].table.select("topic", pl.col("keywords").list.head(3)).explode("keywords")
         read = emotions.get_model(model).label(words["keywords"]).with_columns(words["topic"])

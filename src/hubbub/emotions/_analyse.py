@@ -84,7 +84,12 @@ def analyse(posts: Any, *, seed: int = 0, model: EmotionClassifier | PathLike | 
     )
     n_other_language = len(corpus) - n_labelled - n_without_words
     return corpus, Emotions(
-        table, n_without_words, n_other_language, classifier.scores_, classifier.scores_source_, model is None
+        table,
+        n_without_words,
+        n_other_language,
+        classifier.scores_,
+        classifier.scores_source_,
+        classifier.is_pretrained,
     )
 
 

@@ -11,7 +11,7 @@ import scipy.sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from hubbub.emotions._spaces import LearnedSpace, Space, Splits, TfidfSpace, restore
+from hubbub.emotions._spaces import LearnedSpace, ShippedSpace, Space, Splits, TfidfSpace, restore
 from hubbub.emotions._vote import Vote
 from hubbub.errors import HubbubError
 from hubbub.evaluation import score, stratified_splits
@@ -86,6 +86,11 @@ class EmotionClassifier(ClassifierMixin, BaseEstimator):
     def pretrained() -> "EmotionClassifier":
         """The shipped English model: anger, disgust, fear, joy, neutral, sadness, shame and surprise."""
         return copy(_shipped())
+
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether this is the shipped model, rather than one fitted on other labels."""
+        return isinstance(getattr(self, "_space", None), ShippedSpace)
 
     def fit(self, texts: Any, labels: Any, ids: Any = None) -> Self:
         """Learn from labelled texts. `ids` name them in `neighbours`; by default they are their positions."""
