@@ -37,11 +37,11 @@ class Attribute:
     axes: np.ndarray
 
     @classmethod
-    def learn(cls, values: pl.Series, users: pl.Series, *, own: bool) -> tuple["Attribute", csr_array]:
-        """The attribute's coding, and the features of `values`, which are in the order of their `users` and times."""
+    def learn(cls, values: pl.Series, is_first: pl.Series, *, own: bool) -> tuple["Attribute", csr_array]:
+        """The coding and features of `values`, sorted by user and time. `is_first` marks where each user starts."""
         values = as_names(values) if own else values
         # A value that a person seldom changes says little that their history does not, so it is trusted less.
-        fresh = values.ne_missing(values.shift()) | (users != users.shift()).fill_null(True)
+        fresh = values.ne_missing(values.shift()) | is_first
         kind, trust = _kind(values), _OTHER * max(0.05, fresh.to_numpy().mean())
         rows, keys, vectors = _observe(values, kind)
         columns, firsts = intern(keys)
@@ -90,10 +90,9 @@ class Attributes:
         names = changes["name"].unique().drop_nulls().sort().to_list()
         if len(own) + len(names) > MAX_ATTRIBUTES:
             raise HubbubError(f"There are over {MAX_ATTRIBUTES} attributes. Leave some out, or join words into a text.")
-        learned = [Attribute.learn(records[name], records["user"], own=True) for name in own]
-        learned += [
-            Attribute.learn(values, records["user"], own=False) for values in held_values(changes, names, records)
-        ]
+        is_first = (records["user"] != records["user"].shift()).fill_null(True)
+        learned = [Attribute.learn(records[name], is_first, own=True) for name in own]
+        learned += [Attribute.learn(values, is_first, own=False) for values in held_values(changes, names, records)]
         learned = [(attribute, features) for attribute, features in learned if features.shape[1]]
         coded = tuple(attribute for attribute, _ in learned)
         return cls(coded, changes), _join([features for _, features in learned], len(records))

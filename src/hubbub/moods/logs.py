@@ -77,7 +77,7 @@ def as_names(values: pl.Series) -> pl.Series:
     if values.dtype != pl.String:
         return values.cast(pl.String)
     distinct = values.unique()
-    if (distinct.str.strip_chars() == distinct).all() and "" not in distinct:
+    if ((distinct.str.strip_chars() == distinct) & (distinct != "")).all():
         return values
     return values.str.strip_chars().replace("", None)
 
