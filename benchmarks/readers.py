@@ -6,6 +6,7 @@ twarc-csv is timed if `twarc2` is on the path. It needs its own environment: twa
 import json
 import re
 import shutil
+import sys
 from functools import partial
 
 import polars as pl
@@ -104,6 +105,16 @@ def table(n_posts, ending):
     return path
 
 
+def typed_csv(path):
+    posts = pl.read_csv(path, schema_overrides={"id": pl.String, "reply_to": pl.String})
+    return posts.with_columns(pl.col("created_at").str.to_datetime("%Y-%m-%dT%H:%M:%SZ", time_zone="UTC", cache=False))
+
+
+def polars_script(path):
+    script = f"import polars as pl, sys; pl.read_{path.suffix[1:]}(sys.argv[1]).write_parquet(sys.argv[2])"
+    return process(sys.executable, "-c", script, path, scratch("polars.parquet"))
+
+
 def plain(post):
     yield [post.get(name) for name in SCHEMA]
 
@@ -124,11 +135,15 @@ def cases(large):
     size = f"{n_posts:,} posts"
     csv, parquet, jsonl = (table(n_posts, ending) for ending in ("csv", "parquet", "jsonl"))
     peers = {
-        "Polars": partial(pl.read_csv, csv, try_parse_dates=True),
+        "Polars, finding the times": partial(pl.read_csv, csv, try_parse_dates=True),
+        "Polars, told the types and the times' format": partial(typed_csv, csv),
         "Polars, times left as text": partial(pl.read_csv, csv),
     }
     yield Case("read CSV", size, partial(read, csv), peers)
     yield Case("read Parquet", size, partial(read, parquet), {"Polars": partial(pl.read_parquet, parquet)})
+    for name, path in {"CSV": csv, "Parquet": parquet}.items():
+        ours = partial(hubbub, "read", path, output="posts.parquet")
+        yield Case(f"hubbub read, {name} to Parquet", size, ours, {"a Polars script": partial(polars_script, path)})
     yield Case(
         "read plain JSON Lines", size, partial(read, jsonl), {"json.loads loop": partial(loads_loop, jsonl, plain)}
     )

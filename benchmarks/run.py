@@ -21,9 +21,9 @@ HEADER = (
 
 
 def measure(job):
-    """The best of up to seven runs, within about a second; a job of under five seconds runs at least twice."""
+    """The best of up to seven runs, within about five seconds. The first few may pay for memory that is new."""
     runs = []
-    while len(runs) < 7 and sum(run.seconds for run in runs) < (5 if len(runs) < 2 else 1):
+    while len(runs) < 7 and sum(run.seconds for run in runs) < 5:
         started = time.perf_counter()
         result = job()
         runs.append(result if isinstance(result, Seconds) else Seconds(time.perf_counter() - started))
