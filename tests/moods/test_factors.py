@@ -114,8 +114,18 @@ def test_correlations_count_what_they_say(diary):
     pairs = pairs.join_asof(felt, on="time", by="source", check_sortedness=False).filter(theirs="positive")
     for kind, records in (("temporal", again), ("social", pairs)):
         expected = len(records), records.select(happy.mean()).item(), log.select(happy.mean()).item()
-        assert found.filter(kind=kind).row(0)[3:] == pytest.approx(expected)
+        assert found.filter(kind=kind).row(0)[3:6] == pytest.approx(expected)
     assert found.filter(given="place: park")["dependent"].item() == 1
+    assert found.filter(given="place: park")["z"].item() > 10
+
+
+def test_two_cheerful_people_are_no_evidence_on_their_town(diary):
+    few = pl.col("user").is_in(["user1", "user2"])
+    log = diary.log.with_columns(town=few, mood=pl.when(few).then(pl.lit("positive")).otherwise("mood"))
+    found = correlations(log).filter(given="town: true", mood="positive").row(0, named=True)
+    assert found["dependent"] == 1
+    assert found["records"] > 50
+    assert found["z"] < 2
 
 
 @given(

@@ -249,9 +249,8 @@ def _print_forecast(result: "Forecast") -> None:
     say(f"\n{result.verdict}")
     if result.people_shown:
         _print_frame(f"A person's next mood: {result.people_shown} did best", result.people_backtest)
-    # The arcsine makes the lift a z-score, also for rare moods.
-    lift = 2 * (pl.col("dependent").sqrt().arcsin() - pl.col("average").sqrt().arcsin()) * pl.col("records").sqrt()
-    clearest = result.correlations.filter(lift > 3, lift.rank("ordinal", descending=True).over("kind") <= 3)
+    z = pl.col("z")
+    clearest = result.correlations.filter(z > 3, z.rank("ordinal", descending=True).over("kind") <= 3).drop("z")
     if len(clearest):
         _print_frame("What goes with a mood", clearest[:, 1:].rename({"dependent": "share", "average": "usual share"}))
     say(f"\n{result.influence_verdict}")

@@ -17,7 +17,8 @@ def correlations(log: Any, links: Any = None, attributes: Any = None, *, scale: 
     """How much likelier each mood is after the same mood, after a friend's, and under each attribute's value.
 
     The columns are `kind` ("temporal", "social" or "attribute"), `given` (the condition), `mood`, `records` (that meet
-    the condition), `dependent` (the mood's share of those) and `average` (its share of all).
+    the condition), `dependent` (the mood's share of those), `average` (its share of all) and `z` (the difference in
+    standard errors). For an attribute, one person's run of records with the same value counts as one observation.
     """
     log = as_records(log)
     levels, _ = find_scale(log["mood"], scale)
@@ -42,18 +43,26 @@ def correlate(history: History, own: Tally, log: pl.DataFrame, changes: pl.DataF
     rows = []
     for (kind, given), (earlier, now) in pairs.items():
         sizes, same = np.bincount(earlier, minlength=n_moods), np.bincount(now[earlier == now], minlength=n_moods)
-        rows += [(kind, given, levels[k], sizes[k], same[k] / sizes[k], average[k]) for k in np.flatnonzero(sizes)]
+        shares = same / np.maximum(sizes, 1)
+        z = 2 * (np.arcsin(shares**0.5) - np.arcsin(average**0.5)) * sizes**0.5  # the arcsine suits rare moods too
+        rows += [(kind, given, levels[k], sizes[k], shares[k], average[k], z[k]) for k in np.flatnonzero(sizes)]
 
-    log = log.sort("time", "user", "mood") if len(log) <= _MAX_RECORDS else log.gather_every(len(log) // _MAX_RECORDS)
-    moods = log["mood"].to_physical().to_numpy()
+    log = log.gather_every(max(1, len(log) // _MAX_RECORDS)).sort("user", "time", "mood")
+    moods, is_first = log["mood"].to_physical().to_numpy(), (log["user"] != log["user"].shift()).fill_null(True)
     for values in _circumstances(log, changes):
         distinct = values.drop_nulls().unique().sort()
-        for value in distinct if 1 < len(distinct) <= _MAX_VALUES else ():
-            counts = np.bincount(moods[values.eq_missing(value).to_numpy()], minlength=n_moods)
+        if not 1 < len(distinct) <= _MAX_VALUES:
+            continue
+        starts = (is_first | values.ne_missing(values.shift())).to_numpy()
+        spells = np.bincount((starts.cumsum() - 1) * n_moods + moods, minlength=starts.sum() * n_moods)
+        for value in distinct:
+            counts = spells.reshape(-1, n_moods)[values.filter(starts).eq_missing(value).to_numpy()]
+            excess = counts - counts.sum(axis=1, keepdims=True) * average
             given, total = f"{values.name}: {value}", counts.sum()
-            rows += [("attribute", given, levels[k], total, counts[k] / total, average[k]) for k in range(n_moods)]
+            shares, z = counts.sum(axis=0) / total, excess.sum(axis=0) / np.sqrt((excess**2).sum(axis=0) + 1)
+            rows += [("attribute", given, levels[k], total, shares[k], average[k], z[k]) for k in range(n_moods)]
     names = dict.fromkeys(("kind", "given", "mood"), pl.String)
-    schema = {**names, "records": pl.Int64, "dependent": pl.Float64, "average": pl.Float64}
+    schema = {**names, "records": pl.Int64, **dict.fromkeys(("dependent", "average", "z"), pl.Float64)}
     return pl.DataFrame(rows, schema, orient="row").filter(pl.col("records") >= _MIN_RECORDS)
 
 
