@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hubbub.cli.options import DayFirst, Encoding, Force, Seed, Sheet, Timezone
+from hubbub.cli.options import DayFirst, Encoding, Force, Ignore, Seed, Sheet, Timezone
 from hubbub.cli.terminal import safe, say, show_table, tell
 from hubbub.errors import HubbubError
 
@@ -31,7 +31,7 @@ def command(
     folds: Annotated[int, typer.Option(min=2, max=1000, help="The folds of cross-validation.")] = 10,
     repeats: Annotated[int, typer.Option(min=1, max=100, help="How often to cross-validate, on new folds.")] = 1,
     text_column: Annotated[str | None, typer.Option(help="Learn from the texts in this column alone.")] = None,
-    ignore: Annotated[list[str] | None, typer.Option(help="Leave this column out. May be repeated.")] = None,
+    ignore: Ignore = None,
     timezone: Timezone = None,
     day_first: DayFirst = None,
     sheet: Sheet = None,

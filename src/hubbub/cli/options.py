@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, instead of printing a summary.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
+Ignore = Annotated[list[str] | None, typer.Option(help="Leave this column out. May be repeated.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]
 Timezone = Annotated[
     str | None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from hubbub.cli.options import DayFirst, Encoding, Force, Seed, Sheet, Timezone
+from hubbub.cli.options import DayFirst, Encoding, Force, Ignore, Seed, Sheet, Timezone
 from hubbub.cli.terminal import safe, say, tell
 from hubbub.errors import HubbubError
 
@@ -34,7 +34,7 @@ def command(
         bool, typer.Option("--balanced", help="Let rare classes count as much as common ones.")
     ] = False,
     all_rows: Annotated[bool, typer.Option("--all-rows", help="Learn from every row, and test on none.")] = False,
-    ignore: Annotated[list[str] | None, typer.Option(help="Leave this column out. May be repeated.")] = None,
+    ignore: Ignore = None,
     model: Annotated[Path | None, typer.Option(help="Classify the table's rows with this saved model instead.")] = None,
     timezone: Timezone = None,
     day_first: DayFirst = None,

@@ -41,8 +41,8 @@ class Attribute:
         """The coding and features of `values`, sorted by user and time. `is_first` marks where each user starts."""
         values = as_names(values) if own else values
         # A value that a person seldom changes says little that their history does not, so it is trusted less.
-        fresh = values.ne_missing(values.shift()) | is_first
-        kind, trust = _kind(values), _OTHER * max(0.05, fresh.to_numpy().mean())
+        fresh = spell_starts(values, is_first)
+        kind, trust = _kind(values), _OTHER * max(0.05, fresh.mean())
         rows, keys, vectors = _observe(values, kind)
         columns, firsts = intern(keys)
         counts = _count(rows, columns, (len(values), len(firsts)))
@@ -90,7 +90,7 @@ class Attributes:
         names = changes["name"].unique().drop_nulls().sort().to_list()
         if len(own) + len(names) > MAX_ATTRIBUTES:
             raise HubbubError(f"There are over {MAX_ATTRIBUTES} attributes. Leave some out, or join words into a text.")
-        is_first = (records["user"] != records["user"].shift()).fill_null(True)
+        is_first = first_records(records["user"])
         learned = [Attribute.learn(records[name], is_first, own=True) for name in own]
         learned += [Attribute.learn(values, is_first, own=False) for values in held_values(changes, names, records)]
         learned = [(attribute, features) for attribute, features in learned if features.shape[1]]
@@ -152,6 +152,16 @@ def held_values(changes: pl.DataFrame, names: Sequence[str], records: pl.DataFra
         latest = np.searchsorted(known, asked, "right") - 1
         latest[known[latest] >> 32 != asked >> 32] = 0
         yield pl.concat([pl.Series(name, [None], pl.String), mine["value"]]).gather(latest)
+
+
+def first_records(users: pl.Series) -> pl.Series:
+    """Which of some sorted records are their user's first. A record with no user stands alone."""
+    return (users != users.shift()).fill_null(True)
+
+
+def spell_starts(values: pl.Series, is_first: pl.Series) -> np.ndarray:
+    """Where each run of one user's records with the same value starts, given their `first_records`."""
+    return (values.ne_missing(values.shift()) | is_first).to_numpy()
 
 
 def _numbers(values: pl.Series) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hubbub.moods._attributes import held_values
+from hubbub.moods._attributes import first_records, held_values, spell_starts
 from hubbub.moods._history import History, Tally
 from hubbub.moods.logs import answered, as_attributes, as_links, as_names, as_records, find_scale
 
@@ -48,15 +48,16 @@ def correlate(history: History, own: Tally, log: pl.DataFrame, changes: pl.DataF
         rows += [(kind, given, levels[k], sizes[k], shares[k], average[k], z[k]) for k in np.flatnonzero(sizes)]
 
     log = log.gather_every(max(1, len(log) // _MAX_RECORDS)).sort("user", "time", "mood")
-    moods, is_first = log["mood"].to_physical().to_numpy(), (log["user"] != log["user"].shift()).fill_null(True)
+    moods, is_first = log["mood"].to_physical().to_numpy(), first_records(log["user"])
     for values in _circumstances(log, changes):
         distinct = values.drop_nulls().unique().sort()
         if not 1 < len(distinct) <= _MAX_VALUES:
             continue
-        starts = (is_first | values.ne_missing(values.shift())).to_numpy()
+        starts = spell_starts(values, is_first)
         spells = np.bincount((starts.cumsum() - 1) * n_moods + moods, minlength=starts.sum() * n_moods)
+        spells, held = spells.reshape(-1, n_moods), values.filter(starts)
         for value in distinct:
-            counts = spells.reshape(-1, n_moods)[values.filter(starts).eq_missing(value).to_numpy()]
+            counts = spells[held.eq_missing(value).to_numpy()]
             excess = counts - counts.sum(axis=1, keepdims=True) * average
             given, total = f"{values.name}: {value}", counts.sum()
             shares, z = counts.sum(axis=0) / total, excess.sum(axis=0) / np.sqrt((excess**2).sum(axis=0) + 1)

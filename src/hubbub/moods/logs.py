@@ -6,7 +6,17 @@ from typing import Any
 import polars as pl
 
 from hubbub.errors import HubbubError
-from hubbub.posts import USUAL_NAMES, find_column, is_missing, list_columns, matching, parse_times, to_frame, with_clock
+from hubbub.posts import (
+    USUAL_NAMES,
+    find_column,
+    is_missing,
+    list_columns,
+    matching,
+    parse_times,
+    to_frame,
+    to_text,
+    with_clock,
+)
 
 MAX_MOODS = 128
 #: The time of a link or an attribute that has none.
@@ -73,7 +83,7 @@ def as_names(values: pl.Series) -> pl.Series:
     if values.dtype.is_nested():
         return values.cast(pl.List(pl.String)).list.join(" ")
     if values.dtype.is_float():
-        return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        return to_text(values)
     if values.dtype != pl.String:
         return values.cast(pl.String)
     distinct = values.unique()

@@ -185,7 +185,7 @@ def _run(jobs: Mapping[str, Callable[[], Any]], n_rows: int) -> dict[str, Any]:
     """Each job's result. Polars works on one column with one thread, so long columns are done side by side."""
     if n_rows < _THREADED_ROWS:
         return {name: job() for name, job in jobs.items()}
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:  # hubbub.parallel would make reading import Numba
         futures = {name: pool.submit(job) for name, job in jobs.items()}
         return {name: future.result() for name, future in futures.items()}
 
