@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -85,6 +86,19 @@ def network(share):
     return paths
 
 
+def celebrity():
+    """The files of a network in which a million people, with two records each, all follow one busy account."""
+    paths = [scratch(f"celebrity-{part}.parquet") for part in ("log", "links")]
+    if not paths[1].exists():
+        rng, fans = np.random.default_rng(0), pl.int_range(1_000_000, eager=True).cast(pl.String)
+        users = pl.concat([fans, fans, pl.repeat("star", 5000, eager=True)])
+        times = pl.Series(rng.integers(100 * 86_400_000_000, size=len(users))).cast(pl.Datetime("us", "UTC"))
+        moods = pl.Series(SCALES["meld"]).gather(rng.integers(3, size=len(users)))
+        pl.DataFrame({"user": users, "time": times, "mood": moods}).write_parquet(paths[0])
+        pl.select(source=pl.lit("star"), target=fans).write_parquet(paths[1])
+    return paths
+
+
 def fit(paths):
     """Fit in a process of its own, to measure its peak memory. The time is the fit's alone."""
     megabytes = process(sys.executable, __file__, *paths, scratch("fit-seconds")).megabytes
@@ -104,6 +118,8 @@ def cases(large):
     paths, (users, _, records) = network(share), (int(share * size) for size in LIVEJOURNAL)
     n_links = pl.scan_parquet(paths[1]).select(pl.len()).collect().item()
     yield Case("MoodCast.fit", f"{users:,} people, {n_links:,} links, {records:,} records", lambda: fit(paths))
+    if large:
+        yield Case("MoodCast.fit", "an account with 1,000,000 followers, 2,005,000 records", partial(fit, celebrity()))
     n_posts = 1_000_000 if large else 10_000
     posts = stream(n_posts)
     yield Case("hubbub forecast", f"{n_posts:,} posts", lambda: hubbub("forecast", posts))
